@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from plantfit.digests import digest_file
-from plantfit.tables import delimited
+from plantfit.tables import stream
 from support import WORKFLOWS
 
 CLEAN = (WORKFLOWS / "data" / "converter_life.csv").read_text("utf-8")
@@ -90,14 +90,14 @@ def test_the_converter_table_reads_the_same_however_it_is_saved(read, tmp_path, 
 @pytest.mark.parametrize("way", ["clean", "Windows line ends", "empty rows", "Excel's Unicode text", "合计", "comment"])
 def test_many_blocks_read_as_one(read, monkeypatch, way):
     whole = read(SAVED[way], y="life")
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 301)
+    monkeypatch.setattr(stream, "BLOCK_BYTES", 301)
     parts = read(SAVED[way], y="life")
     assert_array_equal(parts.x, whole.x)
     assert (parts.changes, parts.sources) == (whole.changes, whole.sources)
 
 
 def test_a_block_never_ends_inside_quotes_and_places_stay_right(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 97)
+    monkeypatch.setattr(stream, "BLOCK_BYTES", 97)
     table = read("x,note,y\n" + "".join(f'{n}.5,"two\nlines",{n}\n' for n in range(60)) + "oops,,60\n")
     assert table.y[:, 0].tolist() == list(range(61))
     assert [change.place for change in table.changes] == ["data.csv, line 122"]
@@ -271,3 +271,15 @@ def test_untouched_predictors_are_not_copied(read, x, copied):
     columns = {"a": [1, 5, 9], "b": [3, 7, 2], "c": [4, 8, 4]}
     assert table.x.T.tolist() == [columns[name] for name in x or columns]
     assert (table.x.flags.c_contiguous, table.x.flags.owndata) == (True, copied)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_block_may_end_anywhere_in_a_character_or_a_quote(read, monkeypatch, encoding, end):
+    # In GBK, the second byte of 乣 is a letter of ASCII.
+    labels = [f"乣{n}上" if n % 9 == 0 else f"a,{n}" if n % 7 == 0 else f"b{n}" for n in range(40)]
+    text = f"炉号,x,y{end}" + "".join(f'"{label}",{n}.5,{n}{end}' for n, label in enumerate(labels))
+    for size in range(60, 76):
+        monkeypatch.setattr(stream, "BLOCK_BYTES", size)
+        table = read(text.encode(encoding), id="炉号", encoding=encoding)
+        assert (table.labels.tolist(), table.y[:, 0].tolist()) == (labels, list(range(40)))

@@ -20,9 +20,10 @@ from plantfit.tables.cells import Cells
 from plantfit.tables.layout import Row, filled
 from plantfit.tables.limits import MAX_CELLS, check_shape
 from plantfit.tables.numerals import plain_floats
+from plantfit.tables.plain import PlainReader
 from plantfit.tables.sheet import Origin
 
-_PIECE = 1 << 18
+_PIECE = 1 << 20
 
 
 def records(lines: Iterable[str], delimiter: str, origin: Origin, first: int = 1) -> Iterator[tuple[int, Row]]:
@@ -55,7 +56,10 @@ class Block:
     """A row for each line. A blank line, or one that continues a quoted cell, has no cells."""
 
     widths: Ints  # how many cells each line had
-    columns: list[Cells]  # without the numbers that went into the shared matrix
+    columns: dict[int, Cells]  # what did not go into the shared matrix
+
+    def column(self, j: int) -> Cells:
+        return self.columns.get(j) or Cells(len(self.widths))
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class BlockReader:
         # Row by row, as the table will have them, so that it need not copy them if nothing has to be changed.
         shared = [j for j in self.settled if j not in self.apart]
         numbers = np.empty((0, len(shared)))
+        plain = PlainReader(self.delimiter, np.isin(np.arange(self.width), self.settled), np.array(shared, int))
         futures: list[Future[Block]] = []
         rows = 0
         with ThreadPoolExecutor(workers()) as pool:
@@ -86,24 +91,27 @@ class BlockReader:
                     roomier = np.empty((max(expected, end * 3 // 2), len(shared)))
                     roomier[:rows] = numbers[:rows]
                     numbers = roomier
-                futures.append(pool.submit(self._read, data, first + rows, numbers[rows:end]))
+                futures.append(pool.submit(self._read, plain, data, first + rows, numbers[rows:end]))
                 rows = end
         done = [future.result() for future in futures]
-        columns = [Cells.stacked([block.columns[j] for block in done]) for j in range(self.width)]
+        held = {j for block in done for j in block.columns}
+        columns = [Cells.stacked([b.column(j) for b in done]) if j in held else Cells(rows) for j in range(self.width)]
         for j, values in zip(shared, numbers[:rows].T, strict=True):
             columns[j] = Cells(rows, values, columns[j].texts, finite=True)
         widths = np.concatenate([np.empty(0, int), *(block.widths for block in done)])
         return columns, widths
 
-    def _read(self, data: bytes, first: int, numbers: Floats) -> Block:
+    def _read(self, plain: PlainReader, data: bytes, first: int, numbers: Floats) -> Block:
         """`numbers` is where this block's part of the shared matrix goes."""
         count = len(numbers)
         widths: Ints = np.full(count, self.width)
         tight = _single_spaced(data) if self.delimiter == " " else data
+        if (cells := plain.read(tight, numbers)) is not None:
+            return Block(widths, cells)
         columns = self._even(tight, count, self.settled) or self._even(tight, count, [])
         if columns is None:
             widths, columns = self._uneven(data, first, count)
-        cells, parts = [Cells(count, texts=column) for column in columns], []
+        cells, parts = {j: Cells(count, texts=column) for j, column in enumerate(columns)}, []
         for j in self.settled:
             values = plain_floats(columns[j])
             if values is None:

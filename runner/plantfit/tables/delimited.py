@@ -7,34 +7,31 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from plantfit.contract import InputError, Words, say
-from plantfit.digests import hasher
 from plantfit.tables.blocks import BlockReader, records
-from plantfit.tables.encoding import detect_encoding, is_ascii
 from plantfit.tables.layout import HEAD_ROWS, Row, filled, find_layout, named_row
-from plantfit.tables.limits import MAX_LINE_BYTES, check_limit
 from plantfit.tables.names import NameIndex
 from plantfit.tables.numerals import Numeral, points_are_decimal, read_numeral
 from plantfit.tables.options import SourceOptions
 from plantfit.tables.sheet import Origin, Sheet, Wanted
 from plantfit.tables.strays import without_strays
+from plantfit.tables.stream import Stream
 
-BLOCK_BYTES = 4 << 20
 _HEAD_BYTES = 1 << 18
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 
 
 def read_delimited(path: Path, title: str, options: SourceOptions, wanted: Wanted) -> tuple[Sheet, str]:
     """The sheet, and the digest of the bytes that it was made from."""
-    origin = Origin(title, "line")
+    origin, size = Origin(title, "line"), path.stat().st_size
     with path.open("rb") as file:
-        stream = _Stream(file, title, options.encoding)
+        stream = Stream(file, size, title, options.encoding)
         blocks = stream.blocks()
         start = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
         head = _head_lines(start, options.header or 0)
@@ -53,68 +50,16 @@ def read_delimited(path: Path, title: str, options: SourceOptions, wanted: Wante
         skipped = lines[layout.first] - 1 if layout.first < len(lines) else len(head)
         body = chain([start[len("".join(head[:skipped]).encode()) :]], blocks)
         reader = BlockReader(origin, delimiter, width, settled, apart)
-        columns, widths = reader.read_all(body, skipped + 1, path.stat().st_size)
+        columns, widths = reader.read_all(body, skipped + 1, size)
     notes = (_how_it_was_read(title, stream.encoding or "ascii", delimiter), *layout.notes)
     sheet = Sheet(layout.names, columns, np.arange(len(widths)) + skipped + 1, (origin,), layout.units, marks, notes)
-    return without_strays(sheet, layout, wanted, widths), stream.state.hexdigest()
+    return without_strays(sheet, layout, wanted, widths), stream.hasher.digest()
 
 
 def _is_settled(sample: list[Numeral], trusted: bool, decimal: str | None) -> bool:
     """Whether a column is of numbers in which `1.234` needs no second thought."""
     proved = {cell.mark for cell in sample} - {""} == {"."} and decimal != ","
     return (trusted or proved) and 2 * sum(cell.form == "text" for cell in sample) <= len(sample)
-
-
-class _Stream:
-    """A file as UTF-8, in blocks of whole rows."""
-
-    def __init__(self, file: io.BufferedReader, title: str, encoding: str | None) -> None:
-        self.file, self.title, self.encoding = file, title, encoding
-        self.state = hasher()
-
-    def blocks(self) -> Iterator[bytes]:
-        rest = b""
-        for chunk in self._chunks():
-            end = _end_of_rows(rest, chunk)
-            if end:
-                yield b"".join((rest, memoryview(chunk)[:end]))
-            rest = chunk[end:] if end else rest + chunk
-            check_limit(f"A line of {self.title}", len(rest), MAX_LINE_BYTES, "bytes", "Is it a table?", ("path",))
-        yield rest
-
-    def _chunks(self) -> Iterator[bytes]:
-        decoder = None
-        while chunk := self.file.read(BLOCK_BYTES):
-            self.state.update(chunk)
-            last = not self.file.peek(1)
-            if self.encoding is not None or not is_ascii(chunk):
-                self.encoding = self.encoding or detect_encoding(chunk)
-                if self.encoding is None:
-                    raise self._unreadable("does not look like text, a workbook or a Parquet file")
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                try:
-                    chunk = decoder.decode(chunk, last).encode()
-                except UnicodeError:
-                    raise self._unreadable(f"is not {self.encoding} throughout") from None
-            yield chunk + b"\n" if last and not chunk.endswith(b"\n") else chunk
-
-    def _unreadable(self, cause: str) -> InputError:
-        remedy = "Save it as CSV UTF-8 or xlsx, or set data.encoding (such as gbk, cp1252 or utf-16)."
-        return InputError(f"{self.title} {cause}. {remedy}", ("encoding",))
-
-
-def _end_of_rows(before: bytes, chunk: bytes) -> int:
-    """The last line end in the chunk, or one a little earlier if that one is inside quotes."""
-    end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
-    if end == len(chunk) < BLOCK_BYTES or b'"' not in chunk:
-        return end
-    quotes, earlier = before.count(b'"') + chunk.count(b'"', 0, end), end
-    for _ in range(100):
-        if quotes % 2 == 0:
-            return earlier
-        previous = chunk.rfind(b"\n", 0, max(earlier - 1, 0)) + 1
-        quotes, earlier = quotes - chunk.count(b'"', previous, earlier), previous
-    return end
 
 
 def _head_lines(start: bytes, header: int) -> list[str]:

@@ -1,6 +1,9 @@
 """Which encoding a text file has."""
 
+import codecs
 import re
+
+import numpy as np
 
 # Left to choose among all, the detector takes short Western headers for something else.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
@@ -8,7 +11,12 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 def is_ascii(raw: bytes) -> bool:
     """ASCII reads the same in every encoding that is detected, so it does not settle which one a file has."""
-    return raw.isascii() and b"\0" not in raw
+    return bool(np.frombuffer(raw, np.int8).min(initial=1) > 0)
+
+
+def keeps_ascii(encoding: str | None) -> bool:
+    """Whether ASCII needs no decoding. A header in Chinese is often followed by a gigabyte of it."""
+    return encoding is None or codecs.lookup(encoding).name in {"utf-8", "utf-8-sig", "gb18030", "gbk", "cp1252"}
 
 
 def detect_encoding(raw: bytes) -> str | None:

@@ -1,0 +1,112 @@
+"""The quick way through plain lines must change nothing but the time."""
+
+import random
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from plantfit.errors import InputError
+from plantfit.tables import plain, stream
+
+STYLES = ["{:.0f}", "{:.1f}", "{:.3f}", "{:.6g}", "{!r}", "{:.6e}", "{:+.2E}", "{:.25f}"]
+ODD_CELLS = [
+    "Bad Input",
+    "NaN",
+    "-inf",
+    "1e999",
+    "-",
+    "#DIV/0!",
+    "坏值",
+    "off",
+    "<0.5",
+    "12%",
+    " 7 ",
+    '"8"',
+    "9.",
+    "1_0",
+]
+
+
+@pytest.fixture
+def taken(monkeypatch):
+    """For each block that was read, whether the quick way took it."""
+    taken, read = [], plain.PlainReader.read
+
+    def watched(*arguments):
+        columns = read(*arguments)
+        taken.append(columns is not None)
+        return columns
+
+    monkeypatch.setattr(plain.PlainReader, "read", watched)
+    return taken
+
+
+def simulated(rng):
+    """Rows of numbers as texts, each column in a style and of a size of its own, with gaps outside the first."""
+    columns = [(rng.choice(STYLES), 10.0 ** rng.randint(-2, 7)) for _ in range(rng.randint(2, 7))]
+    if rng.random() < 0.3:
+        columns = [("{:.6e}", size) for _, size in columns]
+    gaps = rng.choice([0, 0.1])
+    return [
+        [
+            "" if j and rng.random() < gaps else style.format(rng.gauss(0, size))
+            for j, (style, size) in enumerate(columns)
+        ]
+        for _ in range(rng.randint(20, 150))
+    ]
+
+
+def names(rows):
+    return ["y", *(f"x{j}" for j in range(1, len(rows[0])))]
+
+
+def cut_small(monkeypatch, rng):
+    monkeypatch.setattr(plain, "PIECE_CELLS", rng.choice([1, 50, 10_000]))
+    monkeypatch.setattr(stream, "BLOCK_BYTES", rng.choice([3_000, 1 << 20]))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_cell_is_what_float_makes_of_it(read, monkeypatch, taken, seed):
+    rng = random.Random(seed)
+    cut_small(monkeypatch, rng)
+    rows, end = simulated(rng), rng.choice(["\n", "\r\n"])
+    lines = ([*row[:1], f"炉{n:03}", *row[1:]] for n, row in enumerate(rows))
+    header = ["y", "heat", *names(rows)[1:]]
+    delimiter = rng.choice(",\t|")
+    table = read("".join(delimiter.join(line) + end for line in [header, *lines]), id="heat", x=header[2:])
+    assert_array_equal(np.column_stack([table.y, table.x]), [[float(cell or "nan") for cell in row] for row in rows])
+    assert table.labels.tolist() == [f"炉{n:03}" for n in range(len(rows))]
+    assert set(taken) == {True}
+
+
+def spoil(rng, lines, delimiter):
+    at = rng.randrange(1, len(lines))
+    cells = lines[at].split(delimiter)
+    changed = list(cells)
+    changed[rng.randrange(len(cells))] = rng.choice(ODD_CELLS)
+    faults = [cells[:-1], [*cells, ""], [*cells, "1"], [], [""] * len(cells), lines[0].split(delimiter)]
+    broken = [f"{cells[0]}{end}{delimiter.join(cells[1:])}" for end in "\n\r"]
+    lines[at] = rng.choice([*map(delimiter.join, [*faults, *[changed] * 16]), *broken])
+
+
+def outcome(read, text):
+    try:
+        table = read(text)
+    except InputError as error:
+        return str(error)
+    return table.x.tobytes(), table.y.tobytes(), table.columns, table.categories, table.changes, table.notes
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_spoiled_file_reads_as_it_does_without_the_quick_way(read, monkeypatch, seed):
+    rng = random.Random(seed)
+    cut_small(monkeypatch, rng)
+    rows, delimiter = simulated(rng), rng.choice(",,;\t ")
+    lines = [delimiter.join(row) for row in [names(rows), *rows]]
+    for _ in range(rng.randint(1, 3)):
+        spoil(rng, lines, delimiter)
+    text = rng.choice(["\n", "\n", "\r\n", "\r"]).join(lines)
+    quick = outcome(read, text)
+    monkeypatch.setattr(plain.PlainReader, "read", lambda *_: None)
+    assert quick == outcome(read, text)
