@@ -110,3 +110,16 @@ def test_a_spoiled_file_reads_as_it_does_without_the_quick_way(read, monkeypatch
     quick = outcome(read, text)
     monkeypatch.setattr(plain.PlainReader, "read", lambda *_: None)
     assert quick == outcome(read, text)
+
+
+@pytest.mark.parametrize(("mark", "other"), [".,", ",."])
+def test_a_stray_mark_does_not_turn_the_decimals_around_it_into_thousands(read, monkeypatch, mark, other):
+    cells = ["0.5", *(f"{1 + n / 1000:.3f}" for n in range(999))]
+    text = "x\ty\n" + "".join(f"{cell.replace('.', mark)}\t{n}\n" for n, cell in enumerate(cells))
+    text = text.replace(f"1{mark}799", f"1{other}8")
+    monkeypatch.setattr(stream, "BLOCK_BYTES", 2_000)
+    if mark == ".":
+        assert read(text).x[:, 0].tolist() == [1.8 if cell == "1.799" else float(cell) for cell in cells]
+    else:
+        with pytest.raises(InputError, match="Set data.decimal"):
+            read(text)

@@ -96,8 +96,9 @@ class BlockReader:
         done = [future.result() for future in futures]
         held = {j for block in done for j in block.columns}
         columns = [Cells.stacked([b.column(j) for b in done]) if j in held else Cells(rows) for j in range(self.width)]
-        for j, values in zip(shared, numbers[:rows].T, strict=True):
-            columns[j] = Cells(rows, values, columns[j].texts, finite=True)
+        converted = {j: columns[j].numbers for j in self.settled} | dict(zip(shared, numbers[:rows].T, strict=True))
+        for j, values in converted.items():
+            columns[j] = Cells(rows, values, columns[j].texts, finite=True, mark=".")
         widths = np.concatenate([np.empty(0, int), *(block.widths for block in done)])
         return columns, widths
 

@@ -45,6 +45,7 @@ class Cells:
     numbers: Floats | None = None
     texts: Arrow | None = None
     finite: bool = False  # the reader has made sure that none of `numbers` is infinite
+    mark: str = ""  # the decimal mark by which a text file's `numbers` were read
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> Cells:
@@ -79,7 +80,8 @@ class Cells:
             numbers = np.concatenate([part.floats() for part in parts])
         if any(part.texts is not None for part in parts):
             texts = chain([pa.nulls(part.size, pa.string()) if part.texts is None else part.texts for part in parts])
-        return cls(sum(part.size for part in parts), numbers, texts)
+        marks = {part.mark for part in parts if part.numbers is not None}
+        return cls(sum(part.size for part in parts), numbers, texts, mark=marks.pop() if len(marks) == 1 else "")
 
     def floats(self) -> Floats:
         return np.full(self.size, np.nan) if self.numbers is None else self.numbers
@@ -88,9 +90,9 @@ class Cells:
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
             span = slice(int(rows[0]), int(rows[-1]) + 1)
             numbers, texts = (None if part is None else part[span] for part in (self.numbers, self.texts))
-            return Cells(len(rows), numbers, texts, self.finite)
+            return Cells(len(rows), numbers, texts, self.finite, self.mark)
         numbers = None if self.numbers is None else self.numbers[rows]
-        return Cells(len(rows), numbers, None if self.texts is None else take(self.texts, rows))
+        return Cells(len(rows), numbers, None if self.texts is None else take(self.texts, rows), self.finite, self.mark)
 
     def blank(self) -> np.ndarray:
         empty = np.ones(self.size, bool) if self.numbers is None else np.isnan(self.numbers)

@@ -147,6 +147,9 @@ class Column:
         return np.where(gone, np.nan, values) if gone.any() else values
 
     def _settle_marks(self, values: Floats) -> None:
+        # What the reader made numbers of still counts, or one stray mark could change the meaning of a whole block.
+        if (used := self.cells.mark) and (self.numerals.doubts or used == ",") and _has_fractions(self.cells.floats()):
+            self.numerals.marks.add(used)
         self.decimal_comma = "," in self.numerals.marks
         for mark, rows in self.numerals.doubts.items():
             if self._separates_thousands(mark, rows):
@@ -268,6 +271,10 @@ def typical_size(values: Floats) -> float | None:
     sizes = np.abs(values[:: len(values) // 1000 + 1])
     sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
     return float(sizes[len(sizes) // 2]) if len(sizes) else None
+
+
+def _has_fractions(values: Floats) -> bool:
+    return any((part > np.floor(part)).any() for part in (values[:_GLANCE], values))
 
 
 def _nearer(typical: float, one: float, other: float) -> bool:
