@@ -10,22 +10,8 @@ from plantfit.errors import InputError
 from plantfit.tables import plain, stream
 
 STYLES = ["{:.0f}", "{:.1f}", "{:.3f}", "{:.6g}", "{!r}", "{:.6e}", "{:+.2E}", "{:.25f}"]
-ODD_CELLS = [
-    "Bad Input",
-    "NaN",
-    "-inf",
-    "1e999",
-    "-",
-    "#DIV/0!",
-    "坏值",
-    "off",
-    "<0.5",
-    "12%",
-    " 7 ",
-    '"8"',
-    "9.",
-    "1_0",
-]
+STATUS_WORDS = ["Bad Input", "NaN", "-inf", "-", "#DIV/0!", "坏值"]
+ODD_CELLS = [*STATUS_WORDS, "1e999", "off", "<0.5", "12%", " 7 ", '"8"', "9.", "1_0", "0x10", "1.5", "1,5", "1.234,5"]
 
 
 @pytest.fixture
@@ -66,17 +52,23 @@ def cut_small(monkeypatch, rng):
     monkeypatch.setattr(stream, "BLOCK_BYTES", rng.choice([3_000, 1 << 20]))
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_every_cell_is_what_float_makes_of_it(read, monkeypatch, taken, seed):
+@pytest.mark.parametrize("seed", range(60))
+def test_every_cell_is_what_float_makes_of_it_and_every_status_word_is_listed(read, monkeypatch, taken, seed):
     rng = random.Random(seed)
     cut_small(monkeypatch, rng)
-    rows, end = simulated(rng), rng.choice(["\n", "\r\n"])
-    lines = ([*row[:1], f"炉{n:03}", *row[1:]] for n, row in enumerate(rows))
-    header = ["y", "heat", *names(rows)[1:]]
-    delimiter = rng.choice(",\t|")
-    table = read("".join(delimiter.join(line) + end for line in [header, *lines]), id="heat", x=header[2:])
-    assert_array_equal(np.column_stack([table.y, table.x]), [[float(cell or "nan") for cell in row] for row in rows])
+    rows, end, (delimiter, mark) = simulated(rng), rng.choice(["\n", "\r\n"]), rng.choice([",.", "\t.", "|.", ";,"])
+    expected = np.array([[float(cell or "nan") for cell in row] for row in rows])
+    header, words = names(rows), {}
+    for _ in range(rng.choice([0, 1, 4])):
+        n, j = rng.randrange(1, len(rows)), rng.randrange(len(header))
+        rows[n][j] = words[f"data.csv, line {n + 2}", header[j]] = rng.choice(STATUS_WORDS)
+        expected[n, j] = np.nan
+    lines = [["y", "heat", *header[1:]], *([row[0], f"炉{n:03}", *row[1:]] for n, row in enumerate(rows))]
+    text = "".join(delimiter.join(line) + end for line in lines).replace(".", mark)
+    table = read(text, id="heat", x=header[1:], decimal=mark)
+    assert_array_equal(np.column_stack([table.y, table.x]), expected)
     assert table.labels.tolist() == [f"炉{n:03}" for n in range(len(rows))]
+    assert {(change.place, change.column): change.found for change in table.changes} == words
     assert set(taken) == {True}
 
 
@@ -103,7 +95,8 @@ def test_a_spoiled_file_reads_as_it_does_without_the_quick_way(read, monkeypatch
     rng = random.Random(seed)
     cut_small(monkeypatch, rng)
     rows, delimiter = simulated(rng), rng.choice(",,;\t ")
-    lines = [delimiter.join(row) for row in [names(rows), *rows]]
+    mark = "." if delimiter == "," else rng.choice(".,")
+    lines = [delimiter.join(row).replace(".", mark) for row in [names(rows), *rows]]
     for _ in range(rng.randint(1, 3)):
         spoil(rng, lines, delimiter)
     text = rng.choice(["\n", "\n", "\r\n", "\r"]).join(lines)
@@ -121,5 +114,5 @@ def test_a_stray_mark_does_not_turn_the_decimals_around_it_into_thousands(read, 
     if mark == ".":
         assert read(text).x[:, 0].tolist() == [1.8 if cell == "1.799" else float(cell) for cell in cells]
     else:
-        with pytest.raises(InputError, match="Set data.decimal"):
+        with pytest.raises(InputError, match=r"Set data\.decimal"):
             read(text)

@@ -49,6 +49,16 @@ def from_strings(texts: Sequence[str | None]) -> Arrow:
     return pa.Array.from_buffers(pa.string(), len(encoded), [pa.py_buffer(buffer) for buffer in buffers])
 
 
+def spread(texts: Arrow, places: Ints, size: int) -> Arrow:
+    """`size` cells, with freshly taken `texts` at these ascending places and nulls elsewhere."""
+    _, starts, characters = texts.buffers()
+    offsets = np.repeat(np.frombuffer(starts, np.int32, len(texts) + 1), np.diff(places, prepend=-1, append=size))
+    valid = np.zeros(size, bool)
+    valid[places] = True
+    buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(offsets), characters]
+    return pa.Array.from_buffers(pa.string(), size, buffers)
+
+
 def distinct(array: Arrow) -> tuple[Ints, list[str]]:
     """Each text once, and each cell's index into them; -1 for a null."""
     encoded = array.dictionary_encode()

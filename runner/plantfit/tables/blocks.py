@@ -12,6 +12,7 @@ from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from plantfit.contract import Floats, InputError, Ints
@@ -68,6 +69,7 @@ class BlockReader:
     delimiter: str
     width: int
     settled: list[int]  # columns that are made numbers at once, so that their text need not be kept
+    mark: str  # their decimal mark
     apart: set[int]  # columns that stay out of the shared matrix
 
     def read_all(self, blocks: Iterable[bytes], first: int, size: int) -> tuple[list[Cells], Ints]:
@@ -75,7 +77,9 @@ class BlockReader:
         # Row by row, as the table will have them, so that it need not copy them if nothing has to be changed.
         shared = [j for j in self.settled if j not in self.apart]
         numbers = np.empty((0, len(shared)))
-        plain = PlainReader(self.delimiter, np.isin(np.arange(self.width), self.settled), np.array(shared, int))
+        plain = PlainReader(
+            self.delimiter, self.mark, np.isin(np.arange(self.width), self.settled), np.array(shared, int)
+        )
         futures: list[Future[Block]] = []
         rows = 0
         with ThreadPoolExecutor(workers()) as pool:
@@ -98,7 +102,7 @@ class BlockReader:
         columns = [Cells.stacked([b.column(j) for b in done]) if j in held else Cells(rows) for j in range(self.width)]
         converted = {j: columns[j].numbers for j in self.settled} | dict(zip(shared, numbers[:rows].T, strict=True))
         for j, values in converted.items():
-            columns[j] = Cells(rows, values, columns[j].texts, finite=True, mark=".")
+            columns[j] = Cells(rows, values, columns[j].texts, finite=True, mark=self.mark)
         widths = np.concatenate([np.empty(0, int), *(block.widths for block in done)])
         return columns, widths
 
@@ -109,16 +113,15 @@ class BlockReader:
         tight = _single_spaced(data) if self.delimiter == " " else data
         if (cells := plain.read(tight, numbers)) is not None:
             return Block(widths, cells)
-        columns = self._even(tight, count, self.settled) or self._even(tight, count, [])
+        # Among decimal commas a point may separate thousands, which only the whole column can tell.
+        points = self.mark == "."
+        columns = (points and self._even(tight, count, self.settled)) or self._even(tight, count, [])
         if columns is None:
             widths, columns = self._uneven(data, first, count)
         cells, parts = {j: Cells(count, texts=column) for j, column in enumerate(columns)}, []
         for j in self.settled:
-            values = plain_floats(columns[j])
-            if values is None:
-                # The text `NaN` or `inf` has to be listed, so it has to stay text.
-                cells[j] = Cells(count, texts=columns[j].cast(pa.string()))
-            else:
+            values = plain_floats(columns[j]) if points else None
+            if values is not None:
                 cells[j] = Cells(count, values if j in self.apart else None)
             if j not in self.apart:
                 parts.append(np.full(count, np.nan) if values is None else values)
@@ -145,7 +148,9 @@ class BlockReader:
             return None
         columns = [column.chunk(0) if column.num_chunks == 1 else column for column in table.columns]
         whole = table.num_rows == count and all(extra.null_count == count for extra in columns[self.width :])
-        return columns[: self.width] if whole else None
+        # `NaN` and `inf` have to be listed as they were typed.
+        finite = all(pc.is_finite(columns[j]).false_count == 0 for j in numeric)
+        return columns[: self.width] if whole and finite else None
 
     def _trailing_separators(self, data: bytes) -> int:
         line = data[: data.find(b"\n")]

@@ -23,6 +23,7 @@ from plantfit.tables.table import Change
 
 Range = tuple[float | None, float | None]
 _BELOW = {"half": 0.5, "limit": 1.0, "zero": 0.0, "missing": np.nan}
+_NOT_NUMBERS = {"text", "no_value"}
 _FEW_STATUS_WORDS = 8
 _GLANCE = 2_000
 
@@ -105,7 +106,7 @@ class Column:
             if glance.distinct_texts > _GLANCE // 4 and np.isnan(glance.values).all():
                 return "text"
         column = self.numerals
-        if not column.forms and not np.isnan(column.values[:_GLANCE]).all():
+        if not column.count("text") and not np.isnan(column.values[:_GLANCE]).all():
             return "numbers"
         count, texts = np.count_nonzero(~np.isnan(column.values)), column.count("text")
         if not count:
@@ -123,7 +124,7 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         column = self.numerals
-        changing = column.doubts or column.forms or self.missing or self.limits != (None, None)
+        changing = column.doubts or column.forms.keys() - _NOT_NUMBERS or self.missing or self.limits != (None, None)
         values = column.values.copy() if changing else column.values
         self._settle_marks(values)
         if column.count("percent"):
@@ -133,7 +134,7 @@ class Column:
             self._apply_form(form, rows[~coded[rows]], values)
         low, high = self.limits
         gaps = [(coded, say("It is a code for a missing value."))]
-        if self.cells.texts is not None or not self.cells.finite:
+        if column.values is not self.cells.numbers or not self.cells.finite:
             gaps.append((np.isinf(values), say("It is not a number, so it is treated as missing.")))
         if low is not None:
             gaps.append((values < low, say("It is below the physical limit of {limit}.", limit=f"{low:.12g}")))
@@ -148,7 +149,8 @@ class Column:
 
     def _settle_marks(self, values: Floats) -> None:
         # What the reader made numbers of still counts, or one stray mark could change the meaning of a whole block.
-        if (used := self.cells.mark) and (self.numerals.doubts or used == ",") and _has_fractions(self.cells.floats()):
+        used = self.cells.mark
+        if used == "," or (used and self.numerals.doubts and (self.cells.floats() % 1 > 0).any()):
             self.numerals.marks.add(used)
         self.decimal_comma = "," in self.numerals.marks
         for mark, rows in self.numerals.doubts.items():
@@ -214,7 +216,7 @@ class Column:
 
     def _apply_form(self, form: str, rows: Ints, values: Floats) -> None:
         rule = self.below_limit
-        if form in {"text", "no_value"}:
+        if form in _NOT_NUMBERS:
             self.log(rows, say("It is not a number, so it is treated as missing."))
         elif form == "accounting":
             self.log(rows, say("Brackets or a minus at the end mark a negative number."), values)
@@ -271,10 +273,6 @@ def typical_size(values: Floats) -> float | None:
     sizes = np.abs(values[:: len(values) // 1000 + 1])
     sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
     return float(sizes[len(sizes) // 2]) if len(sizes) else None
-
-
-def _has_fractions(values: Floats) -> bool:
-    return any((part > np.floor(part)).any() for part in (values[:_GLANCE], values))
 
 
 def _nearer(typical: float, one: float, other: float) -> bool:

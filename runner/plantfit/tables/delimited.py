@@ -45,21 +45,25 @@ def read_delimited(path: Path, title: str, options: SourceOptions, wanted: Wante
         marks = frozenset({cell.mark for column in sample for cell in column} - {""} | {delimiter} & {";"})
         index = NameIndex(layout.names)
         as_text, apart = ({j for name in names for j in index.find(name)} for names in (wanted.as_text, wanted.apart))
+        mark = options.decimal or ("," if marks - {";"} == {","} else ".")
         trusted = points_are_decimal(marks, options.decimal)
-        settled = [j for j in range(width) if j not in as_text and _is_settled(sample[j], trusted, options.decimal)]
+        settled = [j for j in range(width) if j not in as_text and _is_settled(sample[j], mark, trusted)]
         skipped = lines[layout.first] - 1 if layout.first < len(lines) else len(head)
         body = chain([start[len("".join(head[:skipped]).encode()) :]], blocks)
-        reader = BlockReader(origin, delimiter, width, settled, apart)
+        reader = BlockReader(origin, delimiter, width, settled, mark, apart)
         columns, widths = reader.read_all(body, skipped + 1, size)
     notes = (_how_it_was_read(title, stream.encoding or "ascii", delimiter), *layout.notes)
     sheet = Sheet(layout.names, columns, np.arange(len(widths)) + skipped + 1, (origin,), layout.units, marks, notes)
     return without_strays(sheet, layout, wanted, widths), stream.hasher.digest()
 
 
-def _is_settled(sample: list[Numeral], trusted: bool, decimal: str | None) -> bool:
-    """Whether a column is of numbers in which `1.234` needs no second thought."""
-    proved = {cell.mark for cell in sample} - {""} == {"."} and decimal != ","
-    return (trusted or proved) and 2 * sum(cell.form == "text" for cell in sample) <= len(sample)
+def _is_settled(sample: list[Numeral], mark: str, trust_points: bool) -> bool:
+    """Whether a column is of numbers in which `1.234`, or `1,234` in a file of decimal commas, is beyond doubt."""
+    if mark == ",":
+        sure = any("," in (cell.mark, cell.doubt) for cell in sample)
+    else:
+        sure = trust_points or {cell.mark for cell in sample} - {""} == {"."}
+    return sure and 2 * sum(cell.form == "text" for cell in sample) <= len(sample)
 
 
 def _head_lines(start: bytes, header: int) -> list[str]:

@@ -96,6 +96,12 @@ class Numerals:
     def count(self, form: str) -> int:
         return len(self.forms.get(form, ()))
 
+    def put(self, rows: Ints, values: Floats) -> None:
+        """Status words give no value, so they cost a long table no copy."""
+        if not np.isnan(values).all():
+            self.values = self.values.copy()
+            self.values[rows] = values
+
 
 def points_are_decimal(marks: frozenset[str], decimal: str | None) -> bool:
     """Whether nothing in a source, or in its options, suggests that a point could separate thousands."""
@@ -115,16 +121,18 @@ def plain_floats(texts: Arrow) -> Floats | None:
 
 
 def read_numerals(cells: Cells, trust_points: bool) -> Numerals:
+    column = Numerals(cells.floats())
     if cells.texts is None:
-        return Numerals(cells.floats())
-    if trust_points and (values := plain_floats(cells.texts)) is not None:
-        return Numerals(values if cells.numbers is None else np.where(np.isnan(values), cells.numbers, values))
-    column = Numerals(cells.floats().copy())
-    texts = pc.ascii_trim_whitespace(cells.texts)
+        return column
+    rows, texts = np.flatnonzero(to_mask(cells.texts.is_valid())), cells.texts.drop_null()
+    if trust_points and (values := plain_floats(texts)) is not None:
+        column.put(rows, values)
+        return column
+    texts = pc.ascii_trim_whitespace(texts)
     plain = to_mask(pc.match_substring_regex(texts, f"^{_PLAIN.pattern}$"))
-    for rows, read in ((plain, _read_plain), (~plain & to_mask(texts.is_valid()), _read_rest)):
-        if rows.any():
-            read(column, take(texts, np.flatnonzero(rows)), np.flatnonzero(rows))
+    for some, read in ((plain, _read_plain), (~plain, _read_rest)):
+        if some.any():
+            read(column, take(texts, np.flatnonzero(some)), rows[some])
     return column
 
 
@@ -132,7 +140,7 @@ def _read_plain(column: Numerals, texts: Arrow, rows: Ints) -> None:
     """What `read_numeral` gives for bare digits and one mark, a column at a time."""
     characters = b"".join(chunk.buffers()[2] or b"" for chunk in getattr(texts, "chunks", [texts]))
     marks = [mark for mark in ".," if mark.encode() in characters]
-    column.values[rows] = to_floats(pc.replace_substring(texts, ",", ".") if "," in marks else texts)
+    column.put(rows, to_floats(pc.replace_substring(texts, ",", ".") if "," in marks else texts))
     for mark in marks:
         at = to_numpy(pc.find_substring(texts, mark), np.int32, -1)
         three_after = np.flatnonzero((at >= 0) & (to_numpy(pc.binary_length(texts), np.int32, 0) == at + 4))
@@ -146,7 +154,7 @@ def _read_plain(column: Numerals, texts: Arrow, rows: Ints) -> None:
 def _read_rest(column: Numerals, texts: Arrow, rows: Ints) -> None:
     codes, words = distinct(texts)
     values, forms, marks, doubts = zip(*map(read_numeral, words), strict=True)
-    column.values[rows] = np.array(values)[codes]
+    column.put(rows, np.array(values)[codes])
     column.marks |= set(marks) - {""}
     column.distinct_texts = forms.count("text")
     for form in sorted({word for both in set(forms) for word in both.split()}):

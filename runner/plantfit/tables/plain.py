@@ -6,14 +6,16 @@ first and then visits them column by column, which takes half as long again.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from plantfit.contract import Floats, Ints
-from plantfit.tables.arrays import Arrow, take
+from plantfit.tables.arrays import Arrow, distinct, spread, take
 from plantfit.tables.cells import Cells
+from plantfit.tables.numerals import NO_VALUE
 
 PIECE_CELLS = 100_000  # stays in the processor's cache, and a bad cell wastes little work
 _GLANCE = 64
@@ -22,36 +24,64 @@ _GLANCE = 64
 @dataclass(frozen=True)
 class PlainReader:
     delimiter: str
+    mark: str
     numeric: np.ndarray  # for each column, whether it is made numbers
     shared: Ints  # those of them that go into the matrix
 
     def read(self, data: bytes, matrix: Floats) -> dict[int, Cells] | None:
-        """Fills `matrix`, a row for each line, and returns the other columns. None if any line is not plain."""
-        width, texts = len(self.numeric), np.flatnonzero(~self.numeric)
+        """Fills `matrix`, a row for each line, and returns the other cells. None if any line is not plain."""
+        count, width = len(matrix), len(self.numeric)
         # With one column, an empty cell would be a blank line.
-        if width < 2 or 2 * len(texts) > width or not data.endswith(b"\n") or (len(texts) and b'"' in data):
+        suitable = width > 1 and self.numeric.mean() >= 0.5 and data.endswith(b"\n")
+        if not suitable or (not self.numeric.all() and b'"' in data):
             return None
         apart = np.setdiff1d(np.flatnonzero(self.numeric), self.shared, assume_unique=True)
-        others = np.empty((len(apart), len(matrix)))
-        words: list[list[Arrow]] = [[] for _ in texts]
-        start = row = 0
-        step = len(data) * PIECE_CELLS // (len(matrix) * width)
-        while start < len(data):
-            end = data.find(b"\n", start + step) + 1 or len(data)
-            lines = _Lines.split(np.frombuffer(data, np.uint8, end - start, start), self.delimiter, width)
-            values = None if lines is None else lines.numbers(self.numeric)
-            if lines is None or values is None:
-                return None
+        others = np.empty((len(apart), count))
+        places, texts = [], []  # of the cells that stay text; places count down each column in turn
+        row = 0
+        for lines, values, left in self._pieces(data, len(data) * PIECE_CELLS // (count * width)):
             rows = slice(row, row + len(values))
             values.take(2 * self.shared, axis=1, out=matrix[rows], mode="clip")
             others[:, rows] = values[:, 2 * apart].T
-            for column, part in zip(words, lines.texts(texts), strict=True):
-                column.append(part)
-            start, row = end, rows.stop
-        if row != len(matrix):
+            if len(left):
+                places.append(left % width * count + left // width + row)
+                texts.append(lines.texts(left))
+            row = rows.stop
+        if row != count:
             return None
-        columns = {j: Cells(row, numbers) for j, numbers in zip(apart.tolist(), others, strict=True)}
-        return columns | {j: Cells(row, texts=pa.chunked_array(w)) for j, w in zip(texts.tolist(), words, strict=True)}
+        numbers, kept = dict(zip(apart.tolist(), others, strict=True)), _by_column(places, texts, count)
+        return {j: Cells(count, numbers.get(j), kept.get(j)) for j in {*numbers, *kept}}
+
+    def _pieces(self, data: bytes, size: int) -> Iterator[tuple[_Lines, Floats, Ints]]:
+        """The lines, their numbers and the cells that stay text, up to the first piece that is not plain."""
+        start, has_words = 0, False
+        while start < len(data):
+            end = data.find(b"\n", start + size) + 1 or len(data)
+            lines = _Lines.split(np.frombuffer(data, np.uint8, end - start, start), self.delimiter, len(self.numeric))
+            if lines is None:
+                return
+            wanted = lines.filled & self.numeric
+            if has_words:
+                wanted &= ~lines.status_words(wanted)
+            if (values := lines.numbers(wanted, self.mark)) is not None:
+                yield lines, values, np.flatnonzero(lines.filled ^ wanted)
+                start = end
+            elif has_words or not lines.status_words(wanted).any():
+                return
+            else:
+                has_words = True
+
+
+def _by_column(pieces: list[Ints], texts: list[Arrow], count: int) -> dict[int, Arrow]:
+    if not pieces:
+        return {}
+    places = np.concatenate(pieces)
+    order = np.argsort(places, kind="stable")
+    columns, rows = np.divmod(places[order], count)
+    first = np.diff(columns, prepend=-1) > 0
+    held = columns[first].tolist()
+    cells = spread(take(pa.concat_arrays(texts), order), (first.cumsum() - 1) * count + rows, len(held) * count)
+    return {j: cells[n * count : (n + 1) * count] for n, j in enumerate(held)}
 
 
 @dataclass(frozen=True)
@@ -76,9 +106,10 @@ class _Lines:
         bounds[2 * width - 1 :: 2 * width] -= codes[line_ends - 1] == ord("\r")
         return cls(codes, bounds, (bounds[1::2] > bounds[:-1:2]).reshape(-1, width))
 
-    def numbers(self, wanted: np.ndarray) -> Floats | None:
-        """Column j is at 2j. None if a cell in a `wanted` column is neither empty nor a finite number."""
-        strings = self._strings(self.filled & wanted)
+    def numbers(self, wanted: np.ndarray, mark: str) -> Floats | None:
+        """Column j is at 2j. None if a `wanted` cell is not a finite number."""
+        valid = np.packbits(wanted.astype("<u2").view(np.uint8), bitorder="little")
+        strings = self._strings(self.codes if mark == "." else _marks_swapped(self.codes), pa.py_buffer(valid))
         try:
             # Arrow goes on to the end after a failure, and failures are slow.
             strings[:_GLANCE].cast(pa.float64())
@@ -88,20 +119,29 @@ class _Lines:
         values = np.frombuffer(floats.buffers()[1], np.float64, len(floats))
         if not np.isfinite(values).all():
             return None
-        values[2 * np.flatnonzero(~self.filled)] = np.nan
-        return values.reshape(len(self.filled), -1)
+        values[2 * np.flatnonzero(~wanted)] = np.nan
+        return values.reshape(len(wanted), -1)
 
-    def texts(self, columns: Ints) -> list[Arrow]:
-        if not len(columns):
-            return []
-        count, width = self.filled.shape
-        cells = take(self._strings(self.filled), 2 * (columns[:, None] + width * np.arange(count)).ravel())
-        return [cells[start : start + count] for start in range(0, len(cells), count)]
+    def status_words(self, among: np.ndarray) -> np.ndarray:
+        """The cells that end in no digit, if each is a usual word for no value. Any other needs its whole column."""
+        last = self.codes.take(self.bounds[1::2] - 1).reshape(among.shape)
+        words = among & (last - ord("0") > 9)
+        cells = np.flatnonzero(words)
+        usual = (all(map(NO_VALUE.fullmatch, distinct(self.texts(some))[1])) for some in (cells[:_GLANCE], cells))
+        return words if all(usual) else np.zeros_like(words)
 
-    def _strings(self, shown: np.ndarray) -> Arrow:
-        valid = np.packbits(shown.astype("<u2").view(np.uint8), bitorder="little")
-        buffers = [pa.py_buffer(buffer) for buffer in (valid, self.bounds, self.codes)]
-        return pa.Array.from_buffers(pa.string(), 2 * shown.size, buffers)
+    def texts(self, cells: Ints) -> Arrow:
+        return take(self._strings(self.codes, None), 2 * cells)
+
+    def _strings(self, codes: np.ndarray, valid: pa.Buffer | None) -> Arrow:
+        buffers = [valid, pa.py_buffer(self.bounds), pa.py_buffer(codes)]
+        return pa.Array.from_buffers(pa.string(), len(self.bounds) - 1, buffers)
+
+
+def _marks_swapped(codes: np.ndarray) -> np.ndarray:
+    """Commas become points. Points become commas, so that they are refused. The two differ in one bit."""
+    bit = ord(".") ^ ord(",")
+    return codes ^ ((codes | bit) == ord(".")).view(np.uint8) * bit
 
 
 def _positions(mask: np.ndarray) -> Ints:
