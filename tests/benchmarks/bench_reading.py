@@ -1,14 +1,16 @@
-"""Reading a clean 1,000,000 × 50 CSV, hashing included, against default `pandas.read_csv`.
+"""Reading a simulated 1,000,000 × 50 CSV, hashing included, against `pandas.read_csv`.
 
-    python tests/benchmarks/bench_reading.py [ROWS]
+    python tests/benchmarks/bench_reading.py [ROWS [STYLE ...]]
     python tests/benchmarks/bench_reading.py formats [NAME ...]
 
-Each reading is a fresh process, timed after its imports; the best of three counts. Peak memory needs Unix.
+Each reading is a fresh process, timed after its imports. The two readers take turns, and the median of nine counts.
+pandas has its defaults, except that it is told of semicolons and decimal commas. Peak memory needs Unix.
 `formats` gives the CPU time of every other reader, and of `init`, on a small simulated table and on ones 10 and 100
 times as long or as wide. It needs LibreOffice for xls and ods.
 """
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +18,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +28,22 @@ from plantfit.apply.starter import write_spec
 from plantfit.tables import DataOptions, read_table
 
 COLUMNS = 50
-STYLES = {"6 digits": "%.6g", "3 decimals": "%.3f", "17 digits": "%.17g"}
+RUNS = 9
+# Each column's format, and how the file differs from a plain one.
+STYLES = {
+    "3 decimals": (["%.3f"], {}),
+    "6 digits": (["%.6g"], {}),
+    "17 digits": (["%.17g"], {}),
+    "exponents": (["%.6e"], {}),
+    "whole numbers": (["%.0f"], {}),
+    "Excel": (["%.0f", "%.1f", "%.2f", "%.4f", "%.10g"], {"end": "\r\n", "encoding": "utf-8-sig"}),
+    "timestamps": (["%.3f"], {"dated": True}),
+    "decimal commas": (["%.2f"], {"sep": ";", "decimal": ","}),
+    "status words": (["%.3f"], {"bad": 0.01}),
+    "quoted": (['"%.3f"'], {}),
+}
 READERS = {
-    "pandas": ("import pandas", "pandas.read_csv(path)"),
+    "pandas": ("import pandas", "pandas.read_csv(path, **marks)"),
     "plantfit": (
         "from plantfit.tables import DataOptions, read_table; options = DataOptions(path=path.name, y='x0')",
         "read_table(options, path.parent)",
@@ -47,7 +63,7 @@ TEXTS = {
 FORMATS = [*TEXTS, "parquet", "sqlite", "xlsx", "xls", "ods"]
 PROGRAM = """
 import json, pathlib, resource, sys, time
-path = pathlib.Path(sys.argv[1])
+path, marks = pathlib.Path(sys.argv[1]), json.loads(sys.argv[2])
 {setup}
 wall, cpu = time.perf_counter(), time.process_time()
 table = {read}
@@ -56,17 +72,27 @@ print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak]))
 """
 
 
-def write_table(path, rows, style):
-    block = np.random.default_rng(0).normal(100, 20, (10_000, COLUMNS))
-    text = "".join(",".join(style % value for value in row) + "\n" for row in block.tolist())
-    with path.open("w", encoding="ascii") as file:
-        file.write(",".join(f"x{j}" for j in range(COLUMNS)) + "\n")
-        file.writelines([text] * (rows // len(block)))
+def write_table(path, rows, formats, end="\n", encoding="ascii", sep=",", decimal=".", bad=0.0, dated=False):
+    rng = np.random.default_rng(0)
+    block = rng.normal(100, 20, (10_000, COLUMNS)).tolist()
+    lines = [
+        sep.join("Bad Input" if rng.random() < bad else style % value for style, value in zip(cycle(formats), row))
+        for row in block
+    ]
+    lines = [line.replace(".", decimal) + end for line in lines] * (rows // len(block))
+    with path.open("w", encoding=encoding, newline="") as file:
+        file.write(sep.join(["t"] * dated + [f"x{j}" for j in range(COLUMNS)]) + end)
+        if dated:
+            times = pd.date_range("2025-01-01", periods=len(lines), freq="min").astype(str)
+            lines = (stamp + sep + line for stamp, line in zip(times, lines, strict=True))
+        file.writelines(lines)
+        file.flush()
+        os.fsync(file)
 
 
-def measure(reader, path):
+def measure(reader, path, marks):
     setup, read = READERS[reader]
-    command = [sys.executable, "-c", PROGRAM.format(setup=setup, read=read), str(path)]
+    command = [sys.executable, "-c", PROGRAM.format(setup=setup, read=read), str(path), json.dumps(marks)]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
@@ -122,23 +148,26 @@ def compare_formats(kinds):
             print(f"{kind:<8}", *(f"{1000 * seconds:11.0f}" for seconds in times), flush=True)
 
 
-def compare_with_pandas(rows):
+def compare_with_pandas(rows, styles):
     with tempfile.TemporaryDirectory() as folder:
-        for name, style in STYLES.items():
-            path = Path(folder) / "table.csv"
-            write_table(path, rows, style)
-            runs = np.array([[measure(reader, path) for reader in READERS] for _ in range(3)]).min(axis=0)
-            for reader, (wall, cpu, peak) in zip(READERS, runs, strict=True):
-                memory = peak / (rows * COLUMNS * 8)
-                print(f"{name:<11} {reader:<9} {wall:5.2f} s, {cpu:5.2f} s CPU, peak {memory:.2f} × the float64 table")
-            print(f"{name:<11} ratio     {runs[1, 0] / runs[0, 0]:5.2f}")
+        for name in styles:
+            path, (formats, options) = Path(folder) / "table.csv", STYLES[name]
+            write_table(path, rows, formats, **options)
+            marks = {key: options[key] for key in options.keys() & {"sep", "decimal"}}
+            runs = np.array([[measure(reader, path, marks) for reader in READERS] for _ in range(RUNS)])
+            usual, best = np.median(runs, axis=0), runs.min(axis=0)
+            for reader, (wall, cpu, peak), least in zip(READERS, usual, best[:, 0], strict=True):
+                memory = f"peak {peak / (rows * COLUMNS * 8):.2f} × the float64 table"
+                print(f"{name:<15} {reader:<9} {wall:5.2f} s (best {least:.2f}), {cpu:5.2f} s CPU, {memory}")
+            ratios = f"{usual[1, 0] / usual[0, 0]:5.2f}   (best {best[1, 0] / best[0, 0]:.2f})"
+            print(f"{name:<15} ratio     {ratios}", flush=True)
 
 
 def main():
     if sys.argv[1:2] == ["formats"]:
         compare_formats(sys.argv[2:] or FORMATS)
     else:
-        compare_with_pandas(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        compare_with_pandas(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, sys.argv[2:] or STYLES)
 
 
 if __name__ == "__main__":
