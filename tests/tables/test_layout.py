@@ -4,6 +4,7 @@ import csv
 import io
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from numpy.testing import assert_array_equal
 
 from plantfit.digests import digest_file
 from plantfit.tables import stream
+from plantfit.tables.arrays import from_strings
+from plantfit.tables.cells import Cells, chain
 from support import WORKFLOWS
 
 CLEAN = (WORKFLOWS / "data" / "converter_life.csv").read_text("utf-8")
@@ -283,3 +286,19 @@ def test_a_block_may_end_anywhere_in_a_character_or_a_quote(read, monkeypatch, e
         monkeypatch.setattr(stream, "BLOCK_BYTES", size)
         table = read(text.encode(encoding), id="炉号", encoding=encoding)
         assert (table.labels.tolist(), table.y[:, 0].tolist()) == (labels, list(range(40)))
+
+
+def test_a_repeated_header_is_found_when_the_first_name_is_a_number(read):
+    table = read("101,x,y\n2025-01-01,1,2\n101,x,y\n2025-01-02,3,4\n", header=1)
+    assert table.y[:, 0].tolist() == [2, 4]
+    assert [str(change.reason) for change in table.changes] == ["It repeats the header."]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_skipping_texts_between_digits_misses_no_label_and_no_blank(seed):
+    rng = np.random.default_rng(seed)
+    texts = rng.choice(["", " ", ",", "1", "12:00", "1 合计", "Total", "# 2", "3#", "x"], 30).tolist()
+    cuts = [0, *sorted(rng.integers(0, 30, 3)), 30]
+    cells = Cells(30, texts=chain([from_strings(texts)[a:b] for a, b in pairwise(cuts)]))
+    assert cells.labelled("total|合计|#").tolist() == [text in {"1 合计", "Total", "# 2", "3#"} for text in texts]
+    assert cells.blank().tolist() == [text in {"", " ", ","} for text in texts]

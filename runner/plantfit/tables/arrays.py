@@ -59,6 +59,18 @@ def spread(texts: Arrow, places: Ints, size: int) -> Arrow:
     return pa.Array.from_buffers(pa.string(), size, buffers)
 
 
+def between_digits(texts: Arrow) -> np.ndarray:
+    """Which texts start and end with a digit. A regular expression would take ten times as long."""
+    if isinstance(texts, pa.ChunkedArray):
+        return np.concatenate([np.empty(0, bool), *map(between_digits, texts.chunks)])
+    _, starts, characters = texts.buffers()
+    if not len(texts) or not characters:
+        return np.zeros(len(texts), bool)
+    bounds = np.frombuffer(starts, np.int32, texts.offset + len(texts) + 1)[texts.offset :]
+    first, last = (np.frombuffer(characters, np.uint8).take(at, mode="clip") for at in (bounds[:-1], bounds[1:] - 1))
+    return (bounds[1:] > bounds[:-1]) & (first - ord("0") <= 9) & (last - ord("0") <= 9)
+
+
 def distinct(array: Arrow) -> tuple[Ints, list[str]]:
     """Each text once, and each cell's index into them; -1 for a null."""
     encoded = array.dictionary_encode()

@@ -70,7 +70,8 @@ def _texts(sheet: Sheet, row: int) -> list[str]:
 def _blank_rows(sheet: Sheet) -> np.ndarray:
     rows = np.arange(sheet.size)
     for column in sorted(sheet.columns, key=lambda column: column.texts is not None):
-        rows = rows[column.take(rows).blank()] if len(rows) else rows
+        if len(rows):
+            rows = rows[(column if len(rows) == sheet.size else column.take(rows)).blank()]
     blank = np.zeros(sheet.size, bool)
     blank[rows] = True
     return blank
@@ -92,7 +93,7 @@ def _among_the_data(sheet: Sheet, layout: Layout, short: np.ndarray) -> dict[int
     j, column = named[0], sheet.columns[named[0]]
     summaries = _label(_summary_words(column, j in layout.numeric))
     # One pass over a long column finds the few rows that are worth a closer look.
-    for row in np.flatnonzero(column.matching(rf"{summaries}|^#[ #]") | short).tolist():
+    for row in np.flatnonzero(column.labelled(rf"{summaries}|^#[ #]") | short).tolist():
         first = column.text(row)
         if re.match(summaries, first, re.IGNORECASE):
             strays[row] = _total()
@@ -107,7 +108,7 @@ def _subtotals(sheet: Sheet, layout: Layout) -> dict[int, Words]:
     rows = []
     for j in filled(layout.names)[:_LABEL_COLUMNS]:
         column = sheet.columns[j]
-        found = np.flatnonzero(column.matching(_label(f"{_SUBTOTALS}|.+ (?:total|average)")))
+        found = np.flatnonzero(column.labelled(_label(f"{_SUBTOTALS}|.+ (?:total|average)")))
         # In a table of monthly means, the means are the data.
         for row in found.tolist() if 2 * len(found) < sheet.size else ():
             text = column.text(row)
@@ -124,7 +125,9 @@ def _later_headers(sheet: Sheet, layout: Layout, blank: np.ndarray) -> dict[int,
     if not header:
         return {}
     names = "|".join(rf"\Q{name}\E" for name in layout.header[:50] if name and "\\" not in name)
-    suspects = sheet.columns[filled(layout.header)[0]].matching(rf"^\s*\x{{feff}}?(?:{names})\s*$")
+    column = sheet.columns[filled(layout.header)[0]]
+    search = column.matching if any(name[0].isdigit() for name in layout.header[:50] if name) else column.labelled
+    suspects = search(rf"^\s*\x{{feff}}?(?:{names})\s*$")
     numeric = [j for j in sorted(layout.numeric) if j < len(sheet.columns)]
     if numeric:
         after_a_gap = np.flatnonzero(blank[:-1]) + 1
