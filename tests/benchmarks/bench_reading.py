@@ -3,7 +3,8 @@
     python tests/benchmarks/bench_reading.py [ROWS [STYLE ...]]
     python tests/benchmarks/bench_reading.py formats [NAME ...]
 
-Each reading is a fresh process, timed after its imports. The two readers take turns, and the median of nine counts.
+Each reading is a fresh process, timed after its imports. Each reader runs 15 times, in a shuffled order: in strict
+turns, a virtual machine that takes back free memory at intervals can slow the same reader every time.
 pandas has its defaults, except that it is told of semicolons and decimal commas. Peak memory needs Unix.
 `formats` gives the CPU time of every other reader, and of `init`, on a small simulated table and on ones 10 and 100
 times as long or as wide. It needs LibreOffice for xls and ods.
@@ -28,7 +29,7 @@ from plantfit.apply.starter import write_spec
 from plantfit.tables import DataOptions, read_table
 
 COLUMNS = 50
-RUNS = 9
+RUNS = 15
 # Each column's format, and how the file differs from a plain one.
 STYLES = {
     "3 decimals": (["%.3f"], {}),
@@ -154,8 +155,10 @@ def compare_with_pandas(rows, styles):
             path, (formats, options) = Path(folder) / "table.csv", STYLES[name]
             write_table(path, rows, formats, **options)
             marks = {key: options[key] for key in options.keys() & {"sep", "decimal"}}
-            runs = np.array([[measure(reader, path, marks) for reader in READERS] for _ in range(RUNS)])
-            usual, best = np.median(runs, axis=0), runs.min(axis=0)
+            runs = {reader: [] for reader in READERS}
+            for reader in np.random.default_rng().permutation([*READERS] * RUNS):
+                runs[reader].append(measure(reader, path, marks))
+            usual, best = (summary(list(runs.values()), axis=1) for summary in (np.median, np.min))
             for reader, (wall, cpu, peak), least in zip(READERS, usual, best[:, 0], strict=True):
                 memory = f"peak {peak / (rows * COLUMNS * 8):.2f} × the float64 table"
                 print(f"{name:<15} {reader:<9} {wall:5.2f} s (best {least:.2f}), {cpu:5.2f} s CPU, {memory}")
