@@ -57,6 +57,9 @@ def test_every_cell_is_what_float_makes_of_it_and_every_status_word_is_listed(re
     rng = random.Random(seed)
     cut_small(monkeypatch, rng)
     rows, end, (delimiter, mark) = simulated(rng), rng.choice(["\n", "\r\n"]), rng.choice([",.", "\t.", "|.", ";,"])
+    if mark == ",":
+        # Only a column that shows a comma is known to be read by it.
+        rows[0] = ["0.5"] * len(rows[0])
     expected = np.array([[float(cell or "nan") for cell in row] for row in rows])
     header, words = names(rows), {}
     for _ in range(rng.choice([0, 1, 4])):

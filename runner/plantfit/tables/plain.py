@@ -31,8 +31,8 @@ class PlainReader:
     def read(self, data: bytes, matrix: Floats) -> dict[int, Cells] | None:
         """Fills `matrix`, a row for each line, and returns the other cells. None if any line is not plain."""
         count, width = len(matrix), len(self.numeric)
-        # With one column, an empty cell would be a blank line.
-        suitable = width > 1 and self.numeric.mean() >= 0.5 and data.endswith(b"\n")
+        # With one column, an empty cell would be a blank line. With many of text, the CSV reader is quicker.
+        suitable = width > 1 and 3 * self.numeric.sum() >= 2 * width and data.endswith(b"\n")
         if not suitable or (not self.numeric.all() and b'"' in data):
             return None
         apart = np.setdiff1d(np.flatnonzero(self.numeric), self.shared, assume_unique=True)
