@@ -232,3 +232,13 @@ def test_a_clock_column_counts_once_and_an_empty_one_is_not_midnight(read):
 def test_the_table_tells_whether_its_times_are_in_utc(read, zone, hour):
     table = read(f"t,x,y\n2025-01-01T08:00{zone},1,1\n2025-01-02T08:00{zone},2,2\n", time="t")
     assert (str(table.time[0].astype("M8[h]")), table.utc) == (f"2025-01-01T{hour}", bool(zone))
+
+
+@pytest.mark.parametrize(("mark", "slip"), [".,", ",."])
+def test_one_mistyped_mark_does_not_multiply_the_rest_of_its_column(read, refusal, mark, slip):
+    def table(odd):
+        return "x\ty\n" + "".join(f"{odd if n == 9 else f'7{mark}{n:03}'}\t{n}\n" for n in range(30))
+
+    assert f"line 2, column 'x', has '7{mark}000', which can mean 7 or 7000" in str(refusal(table(f"7{slip}1")))
+    assert read(table(f"7{slip}1"), decimal=mark).x[8:11, 0].tolist() == [7.008, 7.1, 7.01]
+    assert read(table(f"987{slip}5")).x[8:11, 0].tolist() == [7008, 987.5, 7010]

@@ -177,13 +177,13 @@ class Column:
             return False
         if mark == "." and "." in column.marks:
             return False
-        throughout = len(rows) == np.count_nonzero(~np.isnan(column.values))
-        if len(proved) == 1 and not throughout:
+        count, size = np.count_nonzero(~np.isnan(column.values)), float(np.median(np.abs(column.values[rows])))
+        # One 7,1 among many like 7.052 is a slip of the finger, and no proof that the others are thousands.
+        others = typical_size(np.delete(column.values, rows)) if column.marks and 2 * len(rows) > count else None
+        if len(proved) == 1 and len(rows) < count and not (others and _nearer(others, size, 1000 * size)):
             return True
         if self.typical:
-            return _nearer(
-                self.typical, 1000 * np.median(np.abs(column.values[rows])), np.median(np.abs(column.values[rows]))
-            )
+            return _nearer(self.typical, 1000 * size, size)
         found, value = self.cells.text(rows[0]), column.values[rows[0]]
         raise InputError(
             f"{self.place(rows[0])} has '{found}', which can mean {value:g} or {1000 * value:g}. "
