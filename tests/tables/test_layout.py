@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from plantfit.digests import digest_file
-from plantfit.tables import stream
+from plantfit.tables import blocks, stream
 from plantfit.tables.arrays import from_strings
 from plantfit.tables.cells import Cells, chain
 from support import WORKFLOWS
@@ -302,3 +302,11 @@ def test_skipping_texts_between_digits_misses_no_label_and_no_blank(seed):
     cells = Cells(30, texts=chain([from_strings(texts)[a:b] for a, b in pairwise(cuts)]))
     assert cells.labelled("total|合计|#").tolist() == [text in {"1 合计", "Total", "# 2", "3#"} for text in texts]
     assert cells.blank().tolist() == [text in {"", " ", ","} for text in texts]
+
+
+@pytest.mark.parametrize("piece", [1, 2, 7, 1000])
+def test_lines_are_counted_as_python_splits_them(monkeypatch, piece):
+    monkeypatch.setattr(blocks, "_PIECE", piece)
+    for codes in np.random.default_rng(0).choice(list(b"a\r\n"), (100, 15)).tolist():
+        data = bytes(codes).rstrip(b"a")
+        assert blocks._count_lines(data) == len(data.splitlines())

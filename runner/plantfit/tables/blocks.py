@@ -24,7 +24,7 @@ from plantfit.tables.numerals import plain_floats
 from plantfit.tables.plain import PlainReader
 from plantfit.tables.sheet import Origin
 
-_PIECE = 1 << 20
+_PIECE = 1 << 18
 
 
 def records(lines: Iterable[str], delimiter: str, origin: Origin, first: int = 1) -> Iterator[tuple[int, Row]]:
@@ -191,11 +191,11 @@ def _single_spaced(data: bytes) -> bytes:
 
 def _count_lines(data: bytes) -> int:
     """In pieces, since a mask of the whole block would take longer to allocate than to count."""
-    codes, has_returns, count = np.frombuffer(data, np.uint8), b"\r" in data, 0
+    codes, has_returns, count = np.frombuffer(data, np.uint8), b"\r" in data, int(data.endswith((b"\r", b"\n")))
     for start in range(0, len(codes), _PIECE):
-        piece = codes[start : start + _PIECE]
-        count += int(np.count_nonzero(piece == ord("\n")))
-        if has_returns:
-            after = np.flatnonzero(piece == ord("\r")) + start + 1
-            count += int(np.count_nonzero(codes.take(after, mode="clip") != ord("\n")))
+        piece = codes[start : start + _PIECE + 1]
+        newlines = piece == ord("\n")
+        count += int(np.count_nonzero(newlines[:-1]))
+        if has_returns and (lone := (piece[:-1] == ord("\r")) > newlines[1:]).any():
+            count += int(np.count_nonzero(lone))
     return count
