@@ -146,6 +146,17 @@ def test_a_short_header_is_decoded(read, encoding, name):
     assert read(f"{name},y\n1,2\n3,4\n".encode(encoding)).columns == (name,)
 
 
+@pytest.mark.parametrize("rows", [3, 2000])
+@pytest.mark.parametrize(
+    ("encoding", "stem"), [("gbk", "温度"), ("gbk", "配比"), ("gbk", "铬"), ("cp1252", "Größe"), ("cp1252", "Vazão")]
+)
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_word_is_decoded_however_often_it_recurs_and_however_many_numbers_follow(read, encoding, stem, count, rows):
+    names = tuple(f"{stem}{j}" for j in range(count))
+    text = ",".join(names) + ",y\n" + "".join(f"{n}.5," * count + f"{n}\n" for n in range(rows))
+    assert read(text.encode(encoding)).columns == names
+
+
 def test_the_encoding_can_be_set_and_a_wrong_one_is_named(read, refusal):
     content = "Сера,y\n1,2\n3,4\n".encode("cp1251")
     assert read(content, encoding="cp1251").columns == ("Сера",)
