@@ -30,6 +30,16 @@ def to_floats(array: Arrow) -> Floats:
     return to_numpy(array if array.type == pa.float64() else array.cast(pa.float64(), safe=False), np.float64, np.nan)
 
 
+def parsed(texts: Arrow) -> Arrow | None:
+    """As floats, or None if any text is not written as a program writes numbers."""
+    try:
+        # Arrow goes on to the end after a failure, and failures are slow.
+        texts[:64].cast(pa.float64())
+        return texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
 def to_mask(array: Arrow) -> np.ndarray:
     """A null is false."""
     return to_numpy(array.cast(pa.uint8()), np.uint8, np.uint8(0)).view(bool)
@@ -45,8 +55,13 @@ def from_strings(texts: Sequence[str | None]) -> Arrow:
     encoded = [text.encode(errors="replace") if text else b"" for text in texts]
     lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    buffers = (np.packbits(lengths > 0, bitorder="little"), offsets, b"".join(encoded))
-    return pa.Array.from_buffers(pa.string(), len(encoded), [pa.py_buffer(buffer) for buffer in buffers])
+    return from_bytes(b"".join(encoded), offsets, lengths > 0)
+
+
+def from_bytes(characters: Any, offsets: np.ndarray, valid: np.ndarray | None = None) -> Arrow:
+    """The texts between int32 `offsets`, which are not copied; null where not `valid`."""
+    bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [bits, pa.py_buffer(offsets), pa.py_buffer(characters)])
 
 
 def spread(texts: Arrow, places: Ints, size: int) -> Arrow:
@@ -55,8 +70,7 @@ def spread(texts: Arrow, places: Ints, size: int) -> Arrow:
     offsets = np.repeat(np.frombuffer(starts, np.int32, len(texts) + 1), np.diff(places, prepend=-1, append=size))
     valid = np.zeros(size, bool)
     valid[places] = True
-    buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(offsets), characters]
-    return pa.Array.from_buffers(pa.string(), size, buffers)
+    return from_bytes(characters, offsets, valid)
 
 
 def between_digits(texts: Arrow) -> np.ndarray:

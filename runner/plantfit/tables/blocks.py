@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from plantfit.contract import Floats, InputError, Ints
-from plantfit.tables.arrays import STRIP, Arrow, from_strings, workers
+from plantfit.tables.arrays import STRIP, Arrow, from_strings, to_floats, workers
 from plantfit.tables.cells import Cells
 from plantfit.tables.layout import Row, filled
 from plantfit.tables.limits import MAX_CELLS, check_shape
@@ -115,12 +115,13 @@ class BlockReader:
             return Block(widths, cells)
         # Among decimal commas a point may separate thousands, which only the whole column can tell.
         points = self.mark == "."
-        columns = (points and self._even(tight, count, self.settled)) or self._even(tight, count, [])
+        converted = self._even(tight, count, self.settled) if points else None
+        columns = converted or self._even(tight, count, [])
         if columns is None:
             widths, columns = self._uneven(data, first, count)
         cells, parts = {j: Cells(count, texts=column) for j, column in enumerate(columns)}, []
         for j in self.settled:
-            values = plain_floats(columns[j]) if points else None
+            values = (to_floats if converted else plain_floats)(columns[j]) if points else None
             if values is not None:
                 cells[j] = Cells(count, values if j in self.apart else None)
             if j not in self.apart:

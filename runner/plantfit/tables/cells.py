@@ -89,6 +89,8 @@ class Cells:
 
     def take(self, rows: Ints) -> Cells:
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+            if len(rows) == self.size:
+                return self
             span = slice(int(rows[0]), int(rows[-1]) + 1)
             numbers, texts = (None if part is None else part[span] for part in (self.numbers, self.texts))
             return Cells(len(rows), numbers, texts, self.finite, self.mark)

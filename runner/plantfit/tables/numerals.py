@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from plantfit.contract import Floats, Ints
-from plantfit.tables.arrays import Arrow, distinct, take, to_floats, to_mask, to_numpy
+from plantfit.tables.arrays import Arrow, distinct, parsed, take, to_floats, to_mask, to_numpy
 from plantfit.tables.cells import BLANK, Cells
 from plantfit.tables.names import tidy
 
@@ -110,13 +109,9 @@ def points_are_decimal(marks: frozenset[str], decimal: str | None) -> bool:
 
 def plain_floats(texts: Arrow) -> Floats | None:
     """The quick way, for texts that are all written as a program writes numbers."""
-    try:
-        # Arrow goes on to the end after a failure, and failures are slow.
-        if pa.types.is_string(texts.type):
-            to_floats(texts[:16])
-        values = to_floats(texts)
-    except pa.ArrowInvalid:
+    if (floats := parsed(texts)) is None:
         return None
+    values = to_floats(floats)
     return values if np.count_nonzero(np.isfinite(values)) + texts.null_count == len(values) else None
 
 

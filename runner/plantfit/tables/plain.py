@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from plantfit.contract import Floats, Ints
-from plantfit.tables.arrays import Arrow, distinct, spread, take
+from plantfit.tables.arrays import Arrow, distinct, from_bytes, parsed, spread, take
 from plantfit.tables.cells import Cells
 from plantfit.tables.numerals import NO_VALUE
 
@@ -108,13 +108,9 @@ class _Lines:
 
     def numbers(self, wanted: np.ndarray, mark: str) -> Floats | None:
         """Column j is at 2j. None if a `wanted` cell is not a finite number."""
-        valid = np.packbits(wanted.astype("<u2").view(np.uint8), bitorder="little")
-        strings = self._strings(self.codes if mark == "." else _marks_swapped(self.codes), pa.py_buffer(valid))
-        try:
-            # Arrow goes on to the end after a failure, and failures are slow.
-            strings[:_GLANCE].cast(pa.float64())
-            floats = strings.cast(pa.float64())
-        except pa.ArrowInvalid:
+        codes = self.codes if mark == "." else _marks_swapped(self.codes)
+        valid = wanted.astype("<u2").view(np.uint8)  # each flag, and a zero for the separator
+        if (floats := parsed(from_bytes(codes, self.bounds, valid))) is None:
             return None
         values = np.frombuffer(floats.buffers()[1], np.float64, len(floats))
         if not np.isfinite(values).all():
@@ -131,11 +127,7 @@ class _Lines:
         return words if all(usual) else np.zeros_like(words)
 
     def texts(self, cells: Ints) -> Arrow:
-        return take(self._strings(self.codes, None), 2 * cells)
-
-    def _strings(self, codes: np.ndarray, valid: pa.Buffer | None) -> Arrow:
-        buffers = [valid, pa.py_buffer(self.bounds), pa.py_buffer(codes)]
-        return pa.Array.from_buffers(pa.string(), len(self.bounds) - 1, buffers)
+        return take(from_bytes(self.codes, self.bounds), 2 * cells)
 
 
 def _marks_swapped(codes: np.ndarray) -> np.ndarray:

@@ -70,8 +70,7 @@ def _texts(sheet: Sheet, row: int) -> list[str]:
 def _blank_rows(sheet: Sheet) -> np.ndarray:
     rows = np.arange(sheet.size)
     for column in sorted(sheet.columns, key=lambda column: column.texts is not None):
-        if len(rows):
-            rows = rows[(column if len(rows) == sheet.size else column.take(rows)).blank()]
+        rows = rows[column.take(rows).blank()] if len(rows) else rows
     blank = np.zeros(sheet.size, bool)
     blank[rows] = True
     return blank
